@@ -81,10 +81,7 @@ def _build(ctx: Context, stack: str, context: BuildContext, no_cache: bool, gzip
     _remember_passwords(context)
     for notice in context.notices:
         ctx.reporter.say(notice)
-    built_before = not no_cache and bool(images.list_images(engine, f"{labels.STACK}={stack}"))
-    # Layers that the engine already has need no room.
-    preflight.check_disk(ctx, context.disk_bytes // 10 if built_before else context.disk_bytes)
-    preflight.check_downloads(ctx, context, may_be_cached=built_before)
+    _check_first(ctx, stack, context, no_cache)
     bases = [images.inspect(engine, reference) or pull(ctx, reference) for reference in context.images]
     request = BuildRequest(
         archive=context.archive(),
@@ -112,6 +109,18 @@ def _build(ctx: Context, stack: str, context: BuildContext, no_cache: bool, gzip
         except BuildFailedError as error:
             log.record_failure(error.message)
             raise _explained(ctx, error, log) from error
+
+
+def _check_first(ctx: Context, stack: str, context: BuildContext, no_cache: bool) -> None:
+    engine = ctx.machine.engine
+    # The tag stays the same when only the code changes.
+    is_edit = bool(not no_cache and ctx.settings.copy and images.inspect(engine, context.tag))
+    built_before = is_edit or bool(not no_cache and images.list_images(engine, f"{labels.STACK}={stack}"))
+    # Layers that the engine already has need no room.
+    preflight.check_disk(ctx, context.disk_bytes // 10 if built_before else context.disk_bytes)
+    # Otherwise each edit would wait for hosts that it does not need, and offline for their timeouts.
+    if not is_edit:
+        preflight.check_downloads(ctx, context, may_be_cached=built_before)
 
 
 def _remember_passwords(context: BuildContext) -> None:

@@ -84,6 +84,24 @@ def test_an_unreachable_host_is_named_with_its_option_before_the_base_is_pulled(
     assert not registry.requests
 
 
+def test_an_edit_to_copied_code_is_built_without_asking_the_download_hosts(rocmctl, tiny, tmp_path):
+    closed, script = f"127.0.0.1:{free_port()}", tmp_path / "train.py"
+    build = [*tiny('{% include "code.j2" %}'), f"--mirror-pypi=http://{closed}"]
+    script.write_text("first")
+    rocmctl(*build, f"--copy={script}", "--no-preflight")
+
+    script.write_text("second")
+    edited = rocmctl(*build, f"--copy={script}")
+    assert "Cannot reach" not in edited.stderr
+    shown = rocmctl(
+        "run", "--gpus=none", "--image", edited.stdout.strip(), "--", "cat", "/workspace/train.py"
+    )
+    assert shown.stdout == "second"
+
+    assert f"Cannot reach {closed}" in rocmctl(*build, f"--copy={script}", "--apt=git").stderr
+    assert f"Cannot reach {closed}" in rocmctl(*build, f"--copy={script}", "--no-cache", status=1).stderr
+
+
 def test_a_disk_that_fills_is_named_and_a_rerun_succeeds(rocmctl, private, tiny):
     build = tiny("RUN head -c 60000000 /dev/zero >/large")
     private.resize_disk(30_000_000)
