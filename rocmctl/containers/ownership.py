@@ -8,8 +8,9 @@ from dataclasses import replace
 from rocmctl.core import labels
 from rocmctl.core.errors import UsageError
 from rocmctl.core.spec import ContainerSpec
-from rocmctl.engine import containers, images
+from rocmctl.engine import containers
 from rocmctl.engine.facts import ContainerFacts
+from rocmctl.engine.inventory import Inventory
 from rocmctl.machine.context import Context
 from rocmctl.settings.remote import check_destination
 
@@ -32,7 +33,7 @@ def is_rocmctls(ctx: Context, container: ContainerFacts) -> bool:
     token = container.labels.get(labels.CONTAINER)
     if not token:
         return False
-    image = images.inspect(ctx.machine.engine, container.image_id)
+    image = Inventory(ctx.machine.engine.look_up).image(container.image_id)
     return image is None or image.labels.get(labels.CONTAINER) != token
 
 

@@ -12,7 +12,6 @@ from rocmctl.launch import devices, storage
 from rocmctl.launch.fragment import Fragment, notice, variables
 from rocmctl.launch.identity import choose_identity, user_setup
 from rocmctl.launch.program import Program, command_line, diagnostic_file, driver_options, log_folder, logged
-from rocmctl.launch.ranks import link_variables
 from rocmctl.launch.target import ImageProfile, Target
 from rocmctl.probe.diagnostic.expectation import Expectation, ExpectedGpu
 from rocmctl.probe.host.hardware import Gpu
@@ -54,7 +53,7 @@ def plan_container(
         + (profiler_hook_off(settings, target) if target.host.wsl else Fragment())
         + _proxies(settings)
         + (extra or Fragment())
-        + variables(**link_variables(target.link) if target.link else {})
+        + _link(target)
         + users
     )
     taken = {volume.target for volume in settings.volume}
@@ -173,6 +172,14 @@ def profiler_hook_off(settings: Settings, target: Target) -> Fragment:
     if settings.profiling or target.first_release:
         return Fragment()
     return variables(ROCPROFILER_REGISTER_ENABLED="0")
+
+
+def _link(target: Target) -> Fragment:
+    if not target.link:
+        return Fragment()
+    from rocmctl.launch.ranks import link_variables
+
+    return variables(**link_variables(target.link))
 
 
 def _proxies(settings: Settings) -> Fragment:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-import argparse
 import re
 from dataclasses import dataclass
 from itertools import groupby
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import argparse
 
 _UNKNOWN = "unknown"
 _MIB = 2**20
@@ -77,7 +80,10 @@ def expectation_from(flags: argparse.Namespace) -> Expectation:
 def _parse_gpus(text: str) -> list[ExpectedGpu]:
     match = re.fullmatch(rf"({_NODE}(?:,{_NODE})*)(?::(gfx\w+|{_UNKNOWN})(?::(\d+)M)?)?", text)
     if not match:
-        raise argparse.ArgumentTypeError(f"{text!r} is not like renderD128,renderD136:gfx942:196592M")
+        # Every `run` loads this module, and only the diagnostic parses flags.
+        from argparse import ArgumentTypeError
+
+        raise ArgumentTypeError(f"{text!r} is not like renderD128,renderD136:gfx942:196592M")
     nodes, gfx, mebibytes = match.groups()
     return [
         ExpectedGpu(

@@ -8,7 +8,6 @@ from typing import Mapping
 
 from .files import Files
 from .products import VIRTUAL_FUNCTIONS, product_name
-from .rocminfo import parse_rocminfo
 from .targets import RYZEN_TARGETS
 from .topology import Gpu
 
@@ -48,6 +47,8 @@ def read_wsl(files: Files, root: str) -> Wsl | None:
 
 def wsl_gpus(rocminfo: str | None) -> tuple[Gpu, ...]:
     """Without rocminfo, /dev/dxg counts as one GPU of unknown target."""
+    from .rocminfo import parse_rocminfo
+
     return tuple(
         Gpu(
             index=index,
