@@ -81,7 +81,15 @@ def _build(ctx: Context, stack: str, context: BuildContext, no_cache: bool, gzip
     _remember_passwords(context)
     for notice in context.notices:
         ctx.reporter.say(notice)
-    _check_first(ctx, stack, context, no_cache)
+    # An edit to copied code keeps the tag.
+    may_be_edit = bool(not no_cache and ctx.settings.copy and images.inspect(engine, context.tag))
+    built_before = may_be_edit or bool(not no_cache and images.list_images(engine, f"{labels.STACK}={stack}"))
+    # Layers that the engine already has need no room.
+    preflight.check_disk(ctx, context.disk_bytes // 10 if built_before else context.disk_bytes)
+    preflight.refuse_loopback(ctx, context)
+    # An edit seldom downloads anything, so it waits for the hosts only if it fails.
+    if not may_be_edit:
+        preflight.check_downloads(ctx, context, may_be_cached=built_before)
     bases = [images.inspect(engine, reference) or pull(ctx, reference) for reference in context.images]
     request = BuildRequest(
         archive=context.archive(),
@@ -97,30 +105,24 @@ def _build(ctx: Context, stack: str, context: BuildContext, no_cache: bool, gzip
         gzip=gzip,
     )
     log = BuildLog()
-    with ctx.reporter.activity(f"Building {context.tag}") as activity:
+    try:
+        return _with_progress(ctx, request, log)
+    except BuildFailedError as error:
+        log.record_failure(error.message)
+        if may_be_edit:
+            preflight.check_downloads(ctx, context, may_be_cached=True)
+        raise _explained(ctx, error, log) from error
+
+
+def _with_progress(ctx: Context, request: BuildRequest, log: BuildLog) -> ImageFacts:
+    with ctx.reporter.activity(f"Building {request.tag}") as activity:
         progress = EngineProgress(ctx.reporter, activity)
 
         def listen(event: Event) -> None:
             log(event)
             progress(event)
 
-        try:
-            return build(engine, request, listen)
-        except BuildFailedError as error:
-            log.record_failure(error.message)
-            raise _explained(ctx, error, log) from error
-
-
-def _check_first(ctx: Context, stack: str, context: BuildContext, no_cache: bool) -> None:
-    engine = ctx.machine.engine
-    # The tag stays the same when only the code changes.
-    is_edit = bool(not no_cache and ctx.settings.copy and images.inspect(engine, context.tag))
-    built_before = is_edit or bool(not no_cache and images.list_images(engine, f"{labels.STACK}={stack}"))
-    # Layers that the engine already has need no room.
-    preflight.check_disk(ctx, context.disk_bytes // 10 if built_before else context.disk_bytes)
-    # Otherwise each edit would wait for hosts that it does not need, and offline for their timeouts.
-    if not is_edit:
-        preflight.check_downloads(ctx, context, may_be_cached=built_before)
+        return build(ctx.machine.engine, request, listen)
 
 
 def _remember_passwords(context: BuildContext) -> None:

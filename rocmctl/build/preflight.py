@@ -1,7 +1,7 @@
 """Finds in seconds what would stop a download after minutes: a full disk, or a host that does not answer."""
 
 import ipaddress
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from rocmctl.build.stack_choice import proxies_for
@@ -55,8 +55,7 @@ def check_downloads(ctx: Context, context: BuildContext, *, may_be_cached: bool)
     """The engine may have every layer of a stack that was built before, so then a dead host is a warning."""
     if not ctx.settings.preflight or ctx.engine_facts.remote:
         return
-    proxies = proxies_for(ctx.settings, ctx.machine.engine.configured_proxies, ctx.machine.variables)
-    _refuse_loopback(ctx, context, proxies)
+    proxies = _proxies(ctx)
     authorities = read_certificates(ctx.settings.ca_cert) if ctx.settings.ca_cert else None
     with ctx.reporter.activity("Checking the download hosts"):
         reasons = ctx.machine.call(try_hosts, [each.url for each in context.downloads], proxies, authorities)
@@ -73,10 +72,11 @@ def check_downloads(ctx: Context, context: BuildContext, *, may_be_cached: bool)
         raise HostError(cause, f"Name a mirror with {options}, or a proxy with --proxy URL. {_OVERRULE}")
 
 
-def _refuse_loopback(ctx: Context, context: BuildContext, proxies: Mapping[str, str]) -> None:
+def refuse_loopback(ctx: Context, context: BuildContext) -> None:
     """It answers here, but in a build step the same address is the step's own."""
-    if ctx.settings.build_network == "host":
+    if not ctx.settings.preflight or ctx.engine_facts.remote or ctx.settings.build_network == "host":
         return
+    proxies = _proxies(ctx)
     urls = [each.url for each in context.downloads] + [proxies.get("http_proxy"), proxies.get("https_proxy")]
     for url in filter(None, urls):
         host = urlsplit(url if "://" in url else f"//{url}").hostname or ""
@@ -85,6 +85,10 @@ def _refuse_loopback(ctx: Context, context: BuildContext, proxies: Mapping[str, 
                 f"A mirror or proxy is on {host}, which a build step cannot reach from its own network.",
                 "Add --build-network host.",
             )
+
+
+def _proxies(ctx: Context) -> dict[str, str]:
+    return proxies_for(ctx.settings, ctx.machine.engine.configured_proxies, ctx.machine.variables)
 
 
 def _is_loopback(host: str) -> bool:

@@ -86,7 +86,8 @@ def test_an_unreachable_host_is_named_with_its_option_before_the_base_is_pulled(
 
 def test_an_edit_to_copied_code_is_built_without_asking_the_download_hosts(rocmctl, tiny, tmp_path):
     closed, script = f"127.0.0.1:{free_port()}", tmp_path / "train.py"
-    build = [*tiny('{% include "code.j2" %}'), f"--mirror-pypi=http://{closed}"]
+    steps = '{% include "code.j2" %}', "RUN [ -s /workspace/train.py ]"
+    build = [*tiny(*steps), f"--mirror-pypi=http://{closed}"]
     script.write_text("first")
     rocmctl(*build, f"--copy={script}", "--no-preflight")
 
@@ -100,6 +101,13 @@ def test_an_edit_to_copied_code_is_built_without_asking_the_download_hosts(rocmc
 
     assert f"Cannot reach {closed}" in rocmctl(*build, f"--copy={script}", "--apt=git").stderr
     assert f"Cannot reach {closed}" in rocmctl(*build, f"--copy={script}", "--no-cache", status=1).stderr
+
+    script.write_text("")
+    failed = rocmctl(*build, f"--copy={script}", status=1).stderr
+    assert f"Cannot reach {closed}" in failed
+    assert "The build failed at" in failed
+    own_network = rocmctl(*build, f"--copy={script}", "--build-network=default", status=2).stderr
+    assert "Add --build-network host" in own_network
 
 
 def test_a_disk_that_fills_is_named_and_a_rerun_succeeds(rocmctl, private, tiny):
