@@ -14,5 +14,10 @@ def start() -> None:
     sys.exit(status)
 
 
+# Python keeps frames in chunks of 16 KiB, and maps and frees one for every call that crosses a chunk's end
+# (python/cpython#142183). docker-py's imports can do that thousands of times. A large first frame gets a
+# large chunk, whose spare half then holds the whole stack.
+start.__code__ = start.__code__.replace(co_stacksize=2**15)
+
 if __name__ == "__main__":
     start()

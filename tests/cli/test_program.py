@@ -223,3 +223,26 @@ def test_bash_completes(offline, typed, offered):
         ["bash", "-c", script], env=offline.env, capture_output=True, text=True, check=True
     )
     assert offered in result.stdout.split()
+
+
+# Stands in for `main`, and prints the most page faults that 1,000 calls cause at any depth of the stack.
+CALLS_AT_EVERY_DEPTH = """
+import resource
+import rocmctl.__main__, rocmctl.cli.main
+
+def faults():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+
+def most_faults(depth):
+    before = faults()
+    for _ in range(1000):
+        faults()
+    return max(faults() - before, most_faults(depth - 1) if depth else 0)
+
+rocmctl.cli.main.main = lambda: print(most_faults(400))
+rocmctl.__main__.start()
+"""
+
+
+def test_no_depth_of_the_stack_makes_each_call_map_memory():
+    assert int(subprocess.check_output([sys.executable, "-c", CALLS_AT_EVERY_DEPTH])) < 500
