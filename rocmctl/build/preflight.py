@@ -53,7 +53,7 @@ def _make_room(ctx: Context) -> str:
 
 def check_downloads(ctx: Context, context: BuildContext, *, may_be_cached: bool) -> None:
     """The engine may have every layer of a stack that was built before, so then a dead host is a warning."""
-    if not ctx.settings.preflight or ctx.engine_facts.remote:
+    if not _checks_hosts(ctx):
         return
     proxies = _proxies(ctx)
     authorities = read_certificates(ctx.settings.ca_cert) if ctx.settings.ca_cert else None
@@ -74,7 +74,7 @@ def check_downloads(ctx: Context, context: BuildContext, *, may_be_cached: bool)
 
 def refuse_loopback(ctx: Context, context: BuildContext) -> None:
     """It answers here, but in a build step the same address is the step's own."""
-    if not ctx.settings.preflight or ctx.engine_facts.remote or ctx.settings.build_network == "host":
+    if not _checks_hosts(ctx) or ctx.settings.build_network == "host":
         return
     proxies = _proxies(ctx)
     urls = [each.url for each in context.downloads] + [proxies.get("http_proxy"), proxies.get("https_proxy")]
@@ -85,6 +85,10 @@ def refuse_loopback(ctx: Context, context: BuildContext) -> None:
                 f"A mirror or proxy is on {host}, which a build step cannot reach from its own network.",
                 "Add --build-network host.",
             )
+
+
+def _checks_hosts(ctx: Context) -> bool:
+    return ctx.settings.preflight and not ctx.engine_facts.remote
 
 
 def _proxies(ctx: Context) -> dict[str, str]:

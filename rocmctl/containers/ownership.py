@@ -10,7 +10,6 @@ from rocmctl.core.errors import UsageError
 from rocmctl.core.spec import ContainerSpec
 from rocmctl.engine import containers
 from rocmctl.engine.facts import ContainerFacts
-from rocmctl.engine.inventory import Inventory
 from rocmctl.machine.context import Context
 from rocmctl.settings.remote import check_destination
 
@@ -33,7 +32,9 @@ def is_rocmctls(ctx: Context, container: ContainerFacts) -> bool:
     token = container.labels.get(labels.CONTAINER)
     if not token:
         return False
-    image = Inventory(ctx.machine.engine.look_up).image(container.image_id)
+    from rocmctl.engine import images
+
+    image = images.inspect(ctx.machine.engine, container.image_id)
     return image is None or image.labels.get(labels.CONTAINER) != token
 
 
