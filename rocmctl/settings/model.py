@@ -1,6 +1,6 @@
 """The table of settings. Each one's flag, `ROCMCTL_` variable, file key and schema are derived from it.
 
-To add a setting, add a field to `Settings` with a `guard` from `settings.trust`, and run `make schema`.
+To add a setting, add a field to `Settings` with a `guard` from `settings.trust`, and run `make reference`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
